@@ -14,6 +14,9 @@ import (
 )
 
 func TestLookingAheadGivesTheSameStateAndDamage(t *testing.T) {
+	if runtime.GOARCH == "wasm" {
+		t.Skip("with one thread, nothing is read ahead")
+	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
 	disk := memfs.New()
 	j := New(disk, "j", testOptions())
