@@ -6,7 +6,7 @@ EXE := $(shell go env GOEXE)
 TEST_PACKAGE := node --test --test-reporter=spec $(addprefix $(BRIDGE)/test-package/,tarball.test.mjs git-install.test.mjs)
 GOLANGCI := .tools/golangci-lint-2.15.0/golangci-lint
 
-.PHONY: build sidecar wasm generate test test-go test-node test-race lint vet demo example bench crash tarball package e2e e2e-package clean
+.PHONY: build sidecar wasm generate test test-go test-node test-race test-wasm lint vet demo example bench crash tarball package e2e e2e-package clean
 
 build: sidecar wasm $(BRIDGE)/node_modules/.package-lock.json
 	cd $(BRIDGE) && npm run --silent build
@@ -15,7 +15,9 @@ sidecar:
 	$(GO_BUILD) -o bin/taskjournal$(EXE) ./native/cmd/taskjournal
 
 wasm:
-	GOOS=js GOARCH=wasm $(GO_BUILD) -o bin/taskjournal.wasm ./wasm
+	GOOS=js GOARCH=wasm $(GO_BUILD) -o bin/linked.wasm ./wasm
+	GOOS= GOARCH= go build -o bin/rewrite$(EXE) ./wasm/internal/cmd/rewrite
+	bin/rewrite bin/linked.wasm bin/taskjournal.wasm
 
 generate: $(BRIDGE)/node_modules/.package-lock.json
 	cd $(BRIDGE) && npm run --silent generate
@@ -30,6 +32,10 @@ test-node: build
 
 test-race:
 	go test -race -timeout=30m ./...
+
+# The crash simulation and the model check would only take longer there. Go does not know when bin/rewrite changes.
+test-wasm: wasm
+	GOOS=js GOARCH=wasm go test -count=1 -exec '"$(abspath .ci/run-in-wasm)"' $$(go list ./schema/... ./core/... ./rpc/... | grep -Ev '/(crash|modelcheck)$$')
 
 lint: $(GOLANGCI) build $(EXTENSION)/node_modules/.package-lock.json
 	$(GOLANGCI) run ./...

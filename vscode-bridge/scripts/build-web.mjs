@@ -4,7 +4,6 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { gzipSync } from "node:zlib"
 import { build, transform } from "esbuild"
-import { joinDataSegments } from "./wasm-data.mjs"
 
 /** `at` gives a path in the package, and `banner` is the code that gives a CommonJS file its __moduleUrl. */
 export async function buildWebAssets(at, banner) {
@@ -45,8 +44,7 @@ return new globalThis.Go();
   )
 
   const path = at("dist/taskjournal.wasm")
-  const module = existsSync(path) ? joinDataSegments(readFileSync(path)) : ""
-  if (module) writeFileSync(path, module)
+  const module = existsSync(path) ? readFileSync(path) : ""
   writeFileSync(at("dist/web-module.js"), `export const gzipped = "${gzipSync(module).toString("base64")}"\n`)
   writeFileSync(at("dist/web-module-node.cjs"), 'module.exports = require("./web-module.js")\n')
 }

@@ -2,25 +2,25 @@
 import { execFileSync } from "node:child_process"
 import { cpSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { pathToFileURL } from "node:url"
+import { fileURLToPath, pathToFileURL } from "node:url"
 import { gzipSync } from "node:zlib"
 import { createStaticServer } from "../../examples/web/static-server.mjs"
-import { joinDataSegments } from "../../scripts/wasm-data.mjs"
 import { executablePath, launch, NO_BROWSER } from "../../test/web/chromium.mjs"
 
 const dist = (name) => new URL(`../../dist/${name}`, import.meta.url)
+const REWRITE = fileURLToPath(new URL("../../../bin/rewrite", import.meta.url))
 const go = (args, options) => execFileSync("go", args, { encoding: "utf8", ...options }).trim()
 
 const OPEN = "const store = await web.openWasmStore({ fs: web.memoryFileSystem() })"
 const LIST = `${OPEN}\nawait store.call("task/list", {})`
 const SAVE = `${OPEN}\nawait store.call("task/create", { ops: [{ op: "append", stream: "ui", rows: [{ ts: 1, type: "say" }] }] })`
 
-/** Gives the URL of a folder with the peer, built as ours is, and its support code. */
+/** Gives the URL of a folder with the peer, both as Go links it and rewritten as ours is, and its support code. */
 function buildEmptyProgram(folder) {
   writeFileSync(join(folder, "main.go"), "package main\n\nfunc main() {}\n")
   const env = { ...process.env, GOOS: "js", GOARCH: "wasm" }
   go(["build", "-trimpath", "-ldflags=-s -w", "-o", "empty.wasm", "main.go"], { cwd: folder, env })
-  writeFileSync(join(folder, "empty.wasm"), joinDataSegments(readFileSync(join(folder, "empty.wasm"))))
+  execFileSync(REWRITE, ["empty.wasm", "rewritten.wasm"], { cwd: folder })
   cpSync(join(go(["env", "GOROOT"]), "lib/wasm/wasm_exec.js"), join(folder, "wasm_exec.js"))
   writeFileSync(join(folder, "index.html"), "<!doctype html>")
   return pathToFileURL(`${folder}/`)
@@ -30,7 +30,7 @@ function buildEmptyProgram(folder) {
  * `run` evaluates code in a new realm, since a warm one keeps compiled code. Both sides load their JavaScript
  * untimed, and with it Web Crypto, which Go's support code asks for as it loads.
  */
-async function compare(bench, { where, run, ours, support, instantiateEmpty }) {
+async function compare(bench, { where, run, ours, support, instantiate }) {
   const cold = (script, work) => ({
     measure: () =>
       run(`(async () => {
@@ -41,28 +41,35 @@ async function compare(bench, { where, run, ours, support, instantiateEmpty }) {
         return performance.now() - start
       })()`),
   })
-  const { empty, opened, listed, saved } = await bench.interleave({
-    empty: cold(support, `const go = new Go()\nawait go.run((await ${instantiateEmpty}).instance)`),
-    opened: cold(ours, OPEN),
-    listed: cold(ours, LIST),
-    saved: cold(ours, SAVE),
-  })
+  const coldPeer = (file) => cold(support, `const go = new Go()\nawait go.run((await ${instantiate(file)}).instance)`)
+  const { empty, rewritten, opened, listed, saved } = await bench.interleave(
+    {
+      empty: coldPeer("empty.wasm"),
+      rewritten: coldPeer("rewritten.wasm"),
+      opened: cold(ours, OPEN),
+      listed: cold(ours, LIST),
+      saved: cold(ours, SAVE),
+    },
+    { rounds: 31 },
+  )
   const peer = { peer: "an empty Go wasm program", theirs: empty }
   const work = `Loading the wasm module in ${where}, to a first`
-  bench.report({ work: `${work} answer (\`initialize\`)`, ours: opened, ...peer, atMost: 3 })
+  const answer = { work: `${work} answer (\`initialize\`)`, ours: opened }
+  bench.report({ ...answer, ...peer, atMost: 3 })
+  bench.report({ ...answer, peer: "that program, rewritten as ours is", theirs: rewritten })
   bench.report({ work: `${work} listing`, ours: listed, ...peer })
   bench.report({ work: `${work} saved row`, ours: saved, ...peer })
 }
 
 function inNode(bench, folder) {
-  const bytes = `fs.readFileSync(new URL("${new URL("empty.wasm", folder)}"))`
+  const bytes = (file) => `fs.readFileSync(new URL("${new URL(file, folder)}"))`
   const script = (code) => `import fs from "node:fs"\nconsole.log(await ${code})`
   return compare(bench, {
     where: "Node",
     run: (code) => Number(execFileSync(process.execPath, ["--input-type=module", "-e", script(code)])),
     ours: dist("web.js"),
     support: new URL("wasm_exec.js", folder),
-    instantiateEmpty: `WebAssembly.instantiate(${bytes}, go.importObject)`,
+    instantiate: (file) => `WebAssembly.instantiate(${bytes(file)}, go.importObject)`,
   })
 }
 
@@ -82,7 +89,7 @@ async function inChromium(bench, folder) {
       run,
       ours: "/taskjournal/web.js",
       support: "/wasm_exec.js",
-      instantiateEmpty: 'WebAssembly.instantiateStreaming(fetch("/empty.wasm"), go.importObject)',
+      instantiate: (file) => `WebAssembly.instantiateStreaming(fetch("/${file}"), go.importObject)`,
     })
   } finally {
     await profile.close()

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs"
 import { test } from "node:test"
 import { gzipSync } from "node:zlib"
 
-const linked = readFileSync(new URL("../../../bin/taskjournal.wasm", import.meta.url))
+const linked = readFileSync(new URL("../../../bin/linked.wasm", import.meta.url))
 const shipped = readFileSync(new URL("../../dist/taskjournal.wasm", import.meta.url))
 
 async function initialMemory(bytes) {
