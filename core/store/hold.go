@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"time"
 
 	"github.com/taskjournal/taskjournal/core/fault"
 	"github.com/taskjournal/taskjournal/core/journal"
@@ -98,20 +99,28 @@ func (s *Store) lock(ctx context.Context, ids []string, do func(held) error) err
 }
 
 func (t *task) lock(ctx context.Context) error {
+	arrived := time.Now()
 	select {
 	case t.gate <- struct{}{}:
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 	s := t.store
+	// The time spent behind a goroutine that was itself locked out counts. That behind one at work does not.
+	if t.lockedOutSince.IsZero() {
+		t.lockedOutSince = time.Now()
+	}
+	patience := max(s.options.LockTimeout-min(time.Since(arrived), time.Since(t.lockedOutSince)), 0)
 	err := s.options.Retry.Do(func() (err error) {
-		t.unlock, err = s.fsys.Lock(ctx, lockName(t.id), s.options.LockTimeout)
+		t.unlock, err = s.fsys.Lock(ctx, lockName(t.id), patience)
 		return err
 	})
 	if err != nil {
 		<-t.gate
+		return err
 	}
-	return err
+	t.lockedOutSince = time.Time{}
+	return nil
 }
 
 func (t *task) leave() {
