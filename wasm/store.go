@@ -28,7 +28,7 @@ func serveStore(host *hostfs.FS, directory string, serve func(*rpc.Server) error
 	}
 	root, err := folder(directory)
 	if err != nil {
-		return serve(rpc.NewRefusingServer(err))
+		return serve(rpc.NewRefusingServer(fault.At(fault.InvalidParams, "/directory", "%v", err)))
 	}
 	tasks, err := store.Open(root, store.Options{
 		OnPurge: func(ctx context.Context, taskIDs []string) error { return legacy.Purged(ctx, root, taskIDs) },

@@ -68,6 +68,9 @@ func Fault(err error, outcome fault.Outcome) error {
 	case errors.Is(err, ErrLockTimeout):
 		kind, advice = fault.LockTimeout, "try again, or close the window that hangs"
 	}
+	if errors.Is(err, ErrUnanswered) {
+		outcome = fault.Unknown // Whatever the caller saw afterwards proves nothing.
+	}
 	typed := fault.New(kind, "%w; %s", err, advice)
 	typed.Outcome = outcome
 	return typed

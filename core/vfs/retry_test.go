@@ -48,6 +48,9 @@ func TestFaultGivesAKindAndKeepsTheCause(t *testing.T) {
 			t.Errorf("%v became %+v, want %s", cause, typed, kind)
 		}
 	}
+	if typed, _ := errors.AsType[*fault.Error](vfs.Fault(vfs.ErrUnanswered, fault.NotApplied)); typed.Outcome != fault.Unknown {
+		t.Errorf("a change that may still be made has the outcome %s", typed.Outcome)
+	}
 	for _, err := range []error{nil, context.Canceled, fault.New(fault.Conflict, "stale")} {
 		if got := vfs.Fault(err, fault.Unknown); fault.KindOf(got) != fault.KindOf(err) || !errors.Is(got, err) {
 			t.Errorf("%v became %v", err, got)

@@ -1,8 +1,8 @@
 // Package vfs is the one seam between the core and a disk.
 //
 // Paths are relative to the file system's root, with "/" between names and "."
-// for the root itself. Errors match fs.ErrNotExist, fs.ErrExist, ErrNoSpace or
-// ErrTransient under errors.Is wherever one of those applies.
+// for the root itself. Errors match fs.ErrNotExist, fs.ErrExist, ErrNoSpace,
+// ErrTransient or ErrUnanswered under errors.Is wherever one of those applies.
 package vfs
 
 import (
@@ -17,6 +17,8 @@ var (
 	ErrNoSpace = errors.New("no space left on device")
 	// ErrTransient marks a failure that may pass: a busy file, an I/O error, too many open files.
 	ErrTransient = errors.New("temporary failure")
+	// ErrUnanswered marks a change that was given up on, and may still be made.
+	ErrUnanswered = errors.New("no answer")
 )
 
 // Mode says how a file is opened.

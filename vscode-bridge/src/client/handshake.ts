@@ -15,7 +15,9 @@ export function shakeHands(connection: Connection, timeoutMs: number, greeted: (
       else refuse(`is version ${info?.version} with protocol ${info?.protocol}, but protocol ${PROTOCOL} is needed`)
     },
     (error) => {
-      if (error.code === -32601 || error.kind === "Unsupported" || error.kind === "InvalidParams") {
+      // The wasm build answers every call with what is wrong with its directory.
+      const unknownParams = error.kind === "InvalidParams" && error.pointer !== "/directory"
+      if (error.code === -32601 || error.kind === "Unsupported" || unknownParams) {
         refuse(`does not speak protocol ${PROTOCOL} (${error.message})`)
       } else connection.kill(error)
     },

@@ -2,15 +2,18 @@
 import { describeError, posixError } from "./fs/errors.js"
 import type { HostFile, HostStat, OpenMode } from "./fs/types.js"
 
-/** The store may read a file whole, and a module has 4 GiB of memory at most. */
-const MAX_FILE_BYTES = 2 ** 30
 const READING_METHODS = ["read", "size", "close"] as const
 const FILE_METHODS = [...READING_METHODS, "write", "truncate", "sync"] as const
 
 const encoder = new TextEncoder()
 
 export const NOTHING: Uint8Array = new Uint8Array()
-export const nothing = (): Uint8Array => NOTHING
+
+/** For a call that gives nothing. A short function may give any value by the way, but no error. */
+export function nothing(value?: unknown): Uint8Array {
+  if (value instanceof Error) throw value
+  return NOTHING
+}
 
 const scratch = new Float64Array(3)
 const scratchBytes = new Uint8Array(scratch.buffer)
@@ -55,15 +58,16 @@ export function readAnswer(bytes: Uint8Array, length: number): Uint8Array {
   return new Uint8Array(bytes)
 }
 
-export function writeAnswer(written: unknown, size: number): Uint8Array {
+/** A host may pass on what its own API gave: a count, Node's `{bytesWritten}`, or a flag. */
+export function writeAnswer(answer: unknown, size: number): Uint8Array {
+  const written: unknown = Object(answer).bytesWritten ?? answer
+  expect("write", "nothing or a count of bytes", written, written !== false && !Number.isNaN(written))
   if (typeof written === "number" && written < size) throw posixError("EIO", `wrote ${written} of ${size} bytes`)
-  return NOTHING
+  return nothing(answer)
 }
 
-export function sizeAnswer(size: number): Uint8Array {
+export function checkSize(size: number): void {
   expect("size", "a count of bytes", size, isSize(size))
-  if (size > MAX_FILE_BYTES) throw posixError("EFBIG", `${size} bytes are more than the wasm build can read`)
-  return numbers(size)
 }
 
 const isSize = (value: unknown): boolean => Number.isSafeInteger(value) && (value as number) >= 0

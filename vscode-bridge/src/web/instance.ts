@@ -3,6 +3,7 @@ import { type Go, newGo } from "./assets.js"
 import { describeError } from "./fs/errors.js"
 import type { HostFileSystem } from "./fs/types.js"
 import { Port } from "./port.js"
+import { hold, type Timer } from "./timer.js"
 
 export interface InstanceListener {
   /** Runs in the midst of Go code, so it may only put the bytes aside. */
@@ -10,9 +11,6 @@ export interface InstanceListener {
   /** Comes once, after the instance's files and locks have been given back. */
   exit(reason?: Error): void
 }
-
-/** A browser's timer is a number, which has neither method. */
-type Timer = ReturnType<typeof setTimeout> & { ref?(): void; unref?(): void }
 
 interface Running {
   go: Go
@@ -99,7 +97,8 @@ export class Instance {
   /** The module's timers keep Node running only while somebody waits for it. */
   setAwaited(awaited: boolean): void {
     this.#awaited = awaited
-    for (const timer of this.#timers) this.#hold(timer)
+    for (const timer of this.#timers) hold(timer, awaited)
+    this.#port.setAwaited(awaited)
   }
 
   stop(reason?: Error): void {
@@ -131,13 +130,8 @@ export class Instance {
       this.#guard(callback)
     }, delay)
     this.#timers.add(timer)
-    this.#hold(timer)
+    hold(timer, this.#awaited)
     return timer
-  }
-
-  #hold(timer: Timer): void {
-    if (this.#awaited) timer.ref?.()
-    else timer.unref?.()
   }
 
   #cancel(timer: Timer): void {

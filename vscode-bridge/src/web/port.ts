@@ -2,8 +2,9 @@ import * as answers from "./answers.js"
 import { after, attempt, ignore, isPromise } from "./awaitable.js"
 import { Fences, onceDown } from "./fences.js"
 import { posixError } from "./fs/errors.js"
-import { neverCreateOnWrite } from "./fs/known.js"
+import { trusted } from "./fs/known.js"
 import type { Awaitable, HostFile, HostFileSystem, OpenMode } from "./fs/types.js"
+import { checkedSize, checkFileSize, provenSize } from "./size.js"
 import { Watchdog } from "./watchdog.js"
 
 /** The calls of wasm/internal/hostfs/port.go, in its order. */
@@ -84,6 +85,10 @@ export class Port {
     }
   }
 
+  setAwaited(awaited: boolean): void {
+    this.#watchdog.setAwaited(awaited)
+  }
+
   /** Gives back the files and locks that an ended instance still had. */
   async release(): Promise<void> {
     this.#watchdog.giveUpAll()
@@ -115,8 +120,10 @@ export class Port {
     const locks = paths.length > 0 ? [...this.#locks.keys()] : []
     return new Promise((resolve) => {
       const inTime = this.#watchdog.watch(() => {
-        if (paths.length > 0) this.#fences.raise(paths, locks, answered)
-        resolve(failed(new Error(`the host's ${op}() gave no answer within ${this.#timeoutMs} ms`)))
+        const silence = `the host's ${op}() gave no answer within ${this.#timeoutMs} ms`
+        if (paths.length === 0) return resolve(failed(new Error(silence)))
+        this.#fences.raise(paths, locks, answered)
+        resolve(failed(posixError("EINPROGRESS", silence)))
       })
       answered.then((answer) => (inTime() ? resolve(answer) : this.#discard(op, answer)))
     })
@@ -170,10 +177,11 @@ export class Port {
         return after(file.read(offset, length), (bytes) => answers.readAnswer(bytes, length))
       case "write": {
         const size = data.length
+        checkFileSize(offset + size)
         return after(file.write(offset, data.slice()), (written) => answers.writeAnswer(written, size))
       }
       case "size":
-        return after(file.size(), answers.sizeAnswer)
+        return after(trusted.has(fs) ? checkedSize(file) : provenSize(file), answers.numbers)
       case "truncate":
         return after(file.truncate(offset), nothing)
       case "sync":
@@ -189,7 +197,7 @@ export class Port {
   #open(path: string, mode: OpenMode): Awaitable<Uint8Array> {
     const fs = this.#fs
     // Many file APIs create what is opened for writing, which would turn a look for a task into an empty journal.
-    const exists = mode === "write" && !neverCreateOnWrite.has(fs) ? after(fs.stat(path), answers.statAnswer) : NOTHING
+    const exists = mode === "write" && !trusted.has(fs) ? after(fs.stat(path), answers.statAnswer) : NOTHING
     return after(
       after(exists, () => fs.open(path, mode)),
       (file) => {
@@ -233,6 +241,7 @@ export class Port {
   }
 }
 
-const unanswered = () => new Error("the host gave no answer to an earlier change, and may still make it")
+const unanswered = () =>
+  posixError("EINPROGRESS", "the host gave no answer to an earlier change, and may still make it")
 const succeeded = (bytes: Uint8Array): Answer => ({ failed: false, bytes })
 const failed = (thrown: unknown): Answer => ({ failed: true, bytes: answers.errorAnswer(thrown) })

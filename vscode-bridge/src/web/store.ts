@@ -1,5 +1,6 @@
-import { InvalidParamsError } from "../client/errors.js"
+import { InvalidParamsError, SidecarError } from "../client/errors.js"
 import { Client, type Store } from "../client/index.js"
+import { describeError } from "./fs/errors.js"
 import type { HostFileSystem } from "./fs/types.js"
 import { loadError, loadModule, type ModuleSource } from "./module.js"
 import { prepareLocalPeer, remoteHomes } from "./peer.js"
@@ -37,7 +38,11 @@ export async function openWasmStore(options: WasmStoreOptions): Promise<Store> {
   const compiled = loadModule(module)
   const peer = { directory: directory || ".", timeoutMs }
   const start = await (remoteHomes.get(fs)?.(compiled, peer) ?? prepareLocalPeer(fs, compiled, peer)).catch((cause) => {
-    throw loadError(cause)
+    // A code comes from the file system's worker, and says nothing of the module.
+    const { code, message } = describeError(cause)
+    throw code
+      ? new SidecarError(`start the store: ${message}; open the file system again`, { cause })
+      : loadError(cause)
   })
   const store = new Client(start, { restart: false })
   await store.ready

@@ -54,6 +54,16 @@ describe("in Chromium", { skip, timeout: 300_000 }, () => {
     })
   }
 
+  test("a store on a file system that was closed is refused for that reason", async (t) => {
+    const { page } = await (await site(t)).tab()
+    const message = await page.evaluate(async () => {
+      const fs = await web.opfsFileSystem()
+      await fs.close()
+      return web.openWasmStore({ fs }).catch((error) => error.message)
+    })
+    assert.match(message, /^start the store: .*the file system is closed; open the file system again$/)
+  })
+
   test("what was saved is there after a compaction and a reload", async (t) => {
     const tab = await (await site(t)).storeTab()
     await create(tab)

@@ -38,8 +38,8 @@ const NONSENSE = {
   tryLock: [undefined, true],
   read: [undefined, "text", new Uint8Array(1 << 24)],
   size: [Number.NaN, "9", 1e15],
-  write: [],
-  sync: [],
+  write: [false, Number.NaN, new Error("returned")],
+  sync: [new Error("returned")],
 }
 
 describe("a host's file system", { concurrency: true }, () => {
@@ -78,6 +78,64 @@ describe("a host's file system", { concurrency: true }, () => {
     assert.deepEqual([texts(rows), damage], [["first"], []])
   })
 
+  test("a write that Node's own result calls short is refused", async (t) => {
+    let short = true
+    const store = await seeded(t, (name, proceed) => (short && name === "write" ? { bytesWritten: 0 } : proceed()))
+    await refused(commit(store, "second"), "StorageFailed", { message: /wrote 0 of/ })
+    short = false
+  })
+
+  for (const [times, outcome] of [
+    [1, "is asked for again"],
+    [Number.POSITIVE_INFINITY, "is an error"],
+  ]) {
+    test(`a size that is too small ${times} times ${outcome}, and no row is written over`, async (t) => {
+      let lies = 0
+      const fs = memoryFileSystem()
+      const store = await seeded(t, (name, proceed) => (name === "size" && lies-- > 0 ? proceed() >> 1 : proceed()), fs)
+      const before = ["second", "third", "fourth"]
+      for (const text of before) await commit(store, text)
+      lies = times
+      if (times > 1) await refused(commit(store, "last"), "StorageFailed", { message: /finds more bytes/ })
+      else await commit(store, "last")
+      lies = 0
+      await commit(store, "last")
+      const { rows, damage } = await store.call("task/read", { taskId: "t", stream: "ui" })
+      assert.deepEqual([texts(rows), damage], [["first", ...before, "last"], []])
+    })
+  }
+
+  for (const [how, atEnd] of Object.entries({
+    throws: thrower(new RangeError()),
+    "gives zeros": () => new Uint8Array(1),
+  })) {
+    test(`a host whose read ${how} at the end of a file is still believed`, async (t) => {
+      const store = await seeded(t, (name, proceed) =>
+        name === "read" && proceed().length === 0 ? atEnd() : proceed(),
+      )
+      await commit(store, "second")
+      assert.deepEqual(texts(await rowsOf(store, "t")), ["first", "second"])
+    })
+  }
+
+  for (const [method, params, tasks] of [
+    ["task/create", { taskId: "new" }, 2],
+    ["task/delegate", { parentTaskId: "t", taskId: "new" }, 2],
+    ["task/fork", { taskId: "t", newTaskId: "new" }, 2],
+    ["task/delete", { taskIds: ["t"] }, 0],
+  ]) {
+    test(`${method} has an unknown outcome while its rename may still be made`, async (t) => {
+      let resume
+      const intercept = (name, proceed) =>
+        name === "rename" && !resume ? new Promise((resumed) => (resume = resumed)).then(() => proceed()) : proceed()
+      const store = await seeded(t, intercept, memoryFileSystem(), { timeoutMs: 20 })
+      await refused(store.call(method, params), "StorageFailed", { outcome: "unknown" })
+      resume()
+      await sleep(0)
+      assert.equal((await store.call("task/list", {})).total, tasks)
+    })
+  }
+
   test("a release that throws is tried again", async (t) => {
     let failures = 0
     const store = await seeded(t, (name, proceed) => {
@@ -101,8 +159,6 @@ describe("a host's file system", { concurrency: true }, () => {
         return new Promise((resumed) => (resume = resumed)).then(() => proceed())
       }
       const store = await seeded(t, intercept, fs, { timeoutMs: 20 })
-      const running = setInterval(() => {}, 1000)
-      t.after(() => clearInterval(running))
       await commit(store, "second")
       hang = true
       // The store has no need of some answers.
@@ -146,6 +202,9 @@ describe("a host's file system", { concurrency: true }, () => {
     await refused(store.call("task/list", {}), "StorageFailed", { message: /no disk today/ })
     await store.close()
     await refused(openWasmStore({ fs: { ...fs, tryLock: undefined } }), "InvalidParams", { message: /tryLock/ })
+    for (const directory of ["/abs", "../up", "a\\b"]) {
+      await refused(openWasmStore({ fs, directory }), "InvalidParams", { pointer: "/directory", message: /relative/ })
+    }
     await refused(openWasmStore(), "InvalidParams", { pointer: "/fs" })
     await refused(openWasmStore({ fs, timeoutMs: Number.NaN }), "InvalidParams", { pointer: "/timeoutMs" })
   })

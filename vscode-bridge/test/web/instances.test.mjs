@@ -28,6 +28,15 @@ test("instances live side by side, each in its folder, and add no global", async
   assert.deepEqual(Reflect.ownKeys(globalThis), globals)
 })
 
+test("Node runs on until a call to a host that hangs has timed out, and then exits", async () => {
+  const script = `const { openWasmStore, memoryFileSystem } = require("taskjournal/web")
+    const fs = { ...memoryFileSystem(), tryLock: () => new Promise(() => {}) }
+    openWasmStore({ fs, timeoutMs: 200 })
+      .then((store) => store.call("task/create", {}))
+      .catch((error) => console.log(error.kind))`
+  assert.equal(await node("-e", script), "StorageFailed")
+})
+
 test("a store that is idle, though subscribed and unflushed, lets Node exit, with no code from strings", async () => {
   const script = `const { openWasmStore, memoryFileSystem } = require("taskjournal/web")
     openWasmStore({ fs: memoryFileSystem() }).then(async (store) => {

@@ -54,6 +54,8 @@ func classify(code string, op operation) error {
 		return vfs.ErrNoSpace
 	case "EBUSY", "EAGAIN", "EINTR", "EMFILE", "ENFILE", "EIO", "ETIMEDOUT":
 		return vfs.ErrTransient
+	case "EINPROGRESS":
+		return vfs.ErrUnanswered
 	case "ENOSYS", "ENOTSUP", "EOPNOTSUPP":
 		if op == opSync || op == opSyncDir {
 			return errNoSync

@@ -1,7 +1,7 @@
 import type { HostFileSystem } from "./types.js"
 
-/** The ready file systems on which a `stat` is dear, and which are known to create no file in the mode `write`. */
-export const neverCreateOnWrite = new WeakSet<HostFileSystem>()
+/** The ready file systems on which a call is dear. They create no file in the mode `write`, and their sizes are true. */
+export const trusted = new WeakSet<HostFileSystem>()
 
 /** Those on which syncing an overwrite is cheaper than syncing an append, so that a busy journal is padded. */
 export const worthPadding = new WeakSet<HostFileSystem>()

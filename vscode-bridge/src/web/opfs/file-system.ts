@@ -1,6 +1,6 @@
 import { after } from "../awaitable.js"
 import { posixError } from "../fs/errors.js"
-import { neverCreateOnWrite, worthPadding } from "../fs/known.js"
+import { trusted, worthPadding } from "../fs/known.js"
 import { once } from "../fs/lock-set.js"
 import type { HostFile, HostFileSystem } from "../fs/types.js"
 import type { Disk } from "./disk.js"
@@ -24,7 +24,7 @@ export function fileSystemOn(disk: Disk): OpfsFileSystem {
     tryLock: (name) => after(disk.lock(name), (taken) => (taken ? once(() => disk.unlock(name)) : null)),
     close: async () => disk.close(),
   }
-  neverCreateOnWrite.add(fs)
+  trusted.add(fs)
   worthPadding.add(fs)
   return fs
 }

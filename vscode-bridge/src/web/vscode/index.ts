@@ -1,6 +1,6 @@
 import { Content } from "../fs/content.js"
 import { ifAbsent, posixError } from "../fs/errors.js"
-import { neverCreateOnWrite } from "../fs/known.js"
+import { trusted } from "../fs/known.js"
 import { LockSet } from "../fs/lock-set.js"
 import { namesOf, splitPath } from "../fs/path.js"
 import { Queue } from "../fs/queue.js"
@@ -96,6 +96,6 @@ export function vscodeFileSystem<Uri extends UriLike<Uri>>(api: WorkspaceFileSys
     tryLock: (name) =>
       locks ? takeWebLock(locks, `${scope}:${name}`, { ifAvailable: true }) : realm.locks.tryLock(`${scope}:${name}`),
   }
-  neverCreateOnWrite.add(fs)
+  trusted.add(fs)
   return fs
 }
