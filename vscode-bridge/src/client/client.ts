@@ -22,14 +22,15 @@ export class Client implements Store {
   readonly #listeners = new Listeners((request) => this.#supervisor.sendOnce(request))
   readonly #gate = new ReadGate()
   readonly #parsers = new ParserLog()
-  readonly #minter: Minter | undefined
+  readonly #minter = new Minter()
+  readonly #restarts: boolean
   #unanswered = 0
   #onIdle: (() => void) | undefined
   #closing: Promise<void> | undefined
   readonly ready: Promise<ServerInfo>
 
   constructor(start: StartPeer, { restart = true, startTimeoutMs = 20_000 }: ClientOptions = {}) {
-    this.#minter = restart ? new Minter() : undefined
+    this.#restarts = restart
     this.#supervisor = new Supervisor({
       start,
       restart,
@@ -87,7 +88,7 @@ export class Client implements Store {
     if (method === "events/subscribe" || method === "events/unsubscribe") return this.#confirmListeners(method, params)
     const request = snapshot(method, params, options, this.#minter)
     if (method === "task/read" && params.maxBytes == null) return this.#read(request)
-    if (this.#minter && method.startsWith("parser/")) return this.#parse(request)
+    if (this.#restarts && method.startsWith("parser/")) return this.#parse(request)
     return this.#gate.call(method, params, () => this.#supervisor.send(request))
   }
 

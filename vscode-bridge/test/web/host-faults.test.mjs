@@ -136,6 +136,18 @@ describe("a host's file system", { concurrency: true }, () => {
     })
   }
 
+  test("a call whose outcome is unknown can be repeated with its error's ids, and takes effect once", async (t) => {
+    let resume
+    const intercept = (name, proceed) =>
+      name === "rename" && !resume ? new Promise((resumed) => (resume = resumed)).then(() => proceed()) : proceed()
+    const store = await seeded(t, intercept, memoryFileSystem(), { timeoutMs: 20 })
+    const { commitId, taskId } = await store.call("task/create", {}).catch((error) => error)
+    resume()
+    await sleep(0)
+    assert.equal((await store.call("task/create", { commitId, taskId })).replayed, true)
+    assert.equal((await store.call("task/list", {})).total, 2)
+  })
+
   test("a release that throws is tried again", async (t) => {
     let failures = 0
     const store = await seeded(t, (name, proceed) => {
