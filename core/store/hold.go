@@ -99,28 +99,30 @@ func (s *Store) lock(ctx context.Context, ids []string, do func(held) error) err
 }
 
 func (t *task) lock(ctx context.Context) error {
-	arrived := time.Now()
+	s := t.store
+	patience := s.options.LockTimeout
 	select {
 	case t.gate <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err()
+	default:
+		arrived := time.Now()
+		select {
+		case t.gate <- struct{}{}:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		// The time spent behind a goroutine that was itself locked out counts. That behind one at work does not.
+		if t.lockedOut {
+			patience = max(patience-time.Since(arrived), 0)
+		}
 	}
-	s := t.store
-	// The time spent behind a goroutine that was itself locked out counts. That behind one at work does not.
-	if t.lockedOutSince.IsZero() {
-		t.lockedOutSince = time.Now()
-	}
-	patience := max(s.options.LockTimeout-min(time.Since(arrived), time.Since(t.lockedOutSince)), 0)
 	err := s.options.Retry.Do(func() (err error) {
 		t.unlock, err = s.fsys.Lock(ctx, lockName(t.id), patience)
 		return err
 	})
-	if err != nil {
+	if t.lockedOut = errors.Is(err, vfs.ErrLockTimeout); err != nil {
 		<-t.gate
-		return err
 	}
-	t.lockedOutSince = time.Time{}
-	return nil
+	return err
 }
 
 func (t *task) leave() {

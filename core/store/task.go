@@ -20,8 +20,8 @@ type task struct {
 	id    string
 	// gate admits one goroutine of this process to the lock that processes share.
 	gate chan struct{}
-	// lockedOutSince is when this process began to wait for that lock in vain. It belongs to whoever is past the gate.
-	lockedOutSince time.Time
+	// lockedOut is whether the last wait for that lock ran out. It belongs to whoever is past the gate.
+	lockedOut bool
 	// waiting holds the commits that the next holder of committing takes as one batch.
 	committing, waitingMu sync.Mutex
 	waiting               []*pendingCommit

@@ -31,9 +31,16 @@ func (r Retry) Do(attempt func() error) error { return r.While(Passing, attempt)
 
 // While is Do with the caller's idea of which errors may pass.
 func (r Retry) While(passing func(error) bool, attempt func() error) error {
+	// A commit comes here half a dozen times, and nearly always needs one attempt.
+	err, fresh := attempt(), true
+	if err == nil {
+		return nil
+	}
 	return backoff.Retry(func() error {
-		err := attempt()
-		if err != nil && !passing(err) {
+		if !fresh {
+			err = attempt()
+		}
+		if fresh = false; err != nil && !passing(err) {
 			return backoff.Permanent(err)
 		}
 		return err

@@ -24,9 +24,14 @@ export function numbers(...values: number[]): Uint8Array {
   return scratchBytes.slice(0, values.length * scratch.BYTES_PER_ELEMENT)
 }
 
+/** Each commit looks for the same absent file, and encoding is dear in a browser. */
+let lastError = { text: "", bytes: NOTHING }
+
 export function errorAnswer(thrown: unknown): Uint8Array {
   const { code, message } = describeError(thrown)
-  return encoder.encode(`${code}\0${message}`)
+  const text = `${code}\0${message}`
+  if (text !== lastError.text) lastError = { text, bytes: encoder.encode(text) }
+  return lastError.bytes
 }
 
 export function checkFile(file: HostFile, mode: OpenMode): void {
@@ -48,7 +53,7 @@ export function statAnswer(stat: HostStat): Uint8Array {
 
 export function listAnswer(names: string[]): Uint8Array {
   expect("list", "an array of names", names, Array.isArray(names) && Array.from(names).every(isName))
-  return encoder.encode([...new Set(names)].join("\0"))
+  return names.length === 0 ? NOTHING : encoder.encode([...new Set(names)].join("\0"))
 }
 
 export function readAnswer(bytes: Uint8Array, length: number): Uint8Array {

@@ -141,7 +141,7 @@ export class Port {
       return this.#files.get(handle)?.changes ?? []
     }
     const changes = op === "rename" || op === "remove" || (op === "open" && MODES[length] === "create")
-    return changes ? decoder.decode(data).split("\0") : []
+    return changes ? textOf(data).split("\0") : []
   }
 
   #perform({ op, handle, offset, length, data }: Request, changed: string[]): Awaitable<Uint8Array> {
@@ -154,19 +154,19 @@ export class Port {
     const fs = this.#fs
     switch (op) {
       case "open":
-        return this.#open(decoder.decode(data), MODES[length] as OpenMode)
+        return this.#open(textOf(data), MODES[length] as OpenMode)
       case "stat":
-        return after(fs.stat(decoder.decode(data)), answers.statAnswer)
+        return after(fs.stat(textOf(data)), answers.statAnswer)
       case "list":
-        return after(fs.list(decoder.decode(data)), answers.listAnswer)
+        return after(fs.list(textOf(data)), answers.listAnswer)
       case "mkdir":
       case "remove":
       case "syncDir":
-        return after(fs[op](decoder.decode(data)), nothing)
+        return after(fs[op](textOf(data)), nothing)
       case "rename":
         return after(fs.rename(...(changed as [string, string])), nothing)
       case "tryLock":
-        return this.#tryLock(decoder.decode(data))
+        return this.#tryLock(textOf(data))
       case "unlock":
         return after(this.#unlock(handle), nothing)
     }
@@ -239,6 +239,16 @@ export class Port {
     table.set(handle, value)
     return answers.numbers(handle)
   }
+}
+
+/** In a browser, a call to the decoder costs more than reading a short path here. */
+function textOf(bytes: Uint8Array): string {
+  let text = ""
+  for (const byte of bytes) {
+    if (byte >= 0x80) return decoder.decode(bytes)
+    text += String.fromCharCode(byte)
+  }
+  return text
 }
 
 const unanswered = () =>

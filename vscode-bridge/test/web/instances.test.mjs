@@ -8,7 +8,7 @@ import { fileURLToPath, pathToFileURL } from "node:url"
 import { promisify } from "node:util"
 import { build } from "esbuild"
 import { memoryFileSystem, openWasmStore, opfsFileSystem, rules } from "taskjournal/web"
-import { ids, refused, scratch } from "../protocol/builds.mjs"
+import { append, ids, refused, rowsOf, say, scratch } from "../protocol/builds.mjs"
 
 const here = fileURLToPath(new URL(".", import.meta.url))
 const node = async (...args) =>
@@ -26,6 +26,16 @@ test("instances live side by side, each in its folder, and add no global", async
   await refused(b.call("legacy/export", { to: "../outside" }), "InvalidParams")
   await b.close()
   assert.deepEqual(Reflect.ownKeys(globalThis), globals)
+})
+
+test("text beyond ASCII arrives whole, in a folder's name and in messages on either side of the input's buffer", async () => {
+  const fs = memoryFileSystem()
+  const store = await openWasmStore({ fs, directory: "café/履歴" })
+  const rows = [1, 16_300, 16_384, 50_000].map((length) => say(1, "🙂".repeat(length)))
+  await store.call("task/create", { taskId: "t" })
+  await Promise.all(rows.map((row) => store.call("task/commit", { taskId: "t", ops: [append("ui", row)] })))
+  assert.deepEqual([await rowsOf(store, "t"), fs.list("café")], [rows, ["履歴"]])
+  await store.close()
 })
 
 test("Node runs on until a call to a host that hangs has timed out, and then exits", async () => {

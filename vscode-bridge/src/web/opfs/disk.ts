@@ -130,4 +130,7 @@ export async function openDisk({ directory, keepMs }: DiskOptions): Promise<Disk
   }
 }
 
-const normal = (path: string): string => namesOf(path).join("/")
+const PLAIN = /^\w[\w.-]*(\/\w[\w.-]*)*$/
+
+/** The store's own paths are normal already, and come a dozen times a commit. */
+const normal = (path: string): string => (PLAIN.test(path) ? path : namesOf(path).join("/"))
