@@ -50,7 +50,7 @@ async function compare(bench, { where, run, ours, support, instantiate }) {
       listed: cold(ours, LIST),
       saved: cold(ours, SAVE),
     },
-    { rounds: 31 },
+    { rounds: 61 },
   )
   const peer = { peer: "an empty Go wasm program", theirs: empty }
   const work = `Loading the wasm module in ${where}, to a first`
