@@ -26,6 +26,14 @@ async function seeded(t, intercept, fs = memoryFileSystem(), options = {}) {
   return store
 }
 
+/** A store whose first rename is made only after `resume`, long past its timeout. */
+async function withLateRename(t) {
+  let resume
+  const intercept = (name, proceed) =>
+    name === "rename" && !resume ? new Promise((resumed) => (resume = resumed)).then(() => proceed()) : proceed()
+  return { store: await seeded(t, intercept, memoryFileSystem(), { timeoutMs: 20 }), resume: () => resume() }
+}
+
 const thrower = (value) => () => {
   throw value
 }
@@ -91,8 +99,7 @@ describe("a host's file system", { concurrency: true }, () => {
   ]) {
     test(`a size that is too small ${times} times ${outcome}, and no row is written over`, async (t) => {
       let lies = 0
-      const fs = memoryFileSystem()
-      const store = await seeded(t, (name, proceed) => (name === "size" && lies-- > 0 ? proceed() >> 1 : proceed()), fs)
+      const store = await seeded(t, (name, proceed) => (name === "size" && lies-- > 0 ? proceed() >> 1 : proceed()))
       const before = ["second", "third", "fourth"]
       for (const text of before) await commit(store, text)
       lies = times
@@ -125,10 +132,7 @@ describe("a host's file system", { concurrency: true }, () => {
     ["task/delete", { taskIds: ["t"] }, 0],
   ]) {
     test(`${method} has an unknown outcome while its rename may still be made`, async (t) => {
-      let resume
-      const intercept = (name, proceed) =>
-        name === "rename" && !resume ? new Promise((resumed) => (resume = resumed)).then(() => proceed()) : proceed()
-      const store = await seeded(t, intercept, memoryFileSystem(), { timeoutMs: 20 })
+      const { store, resume } = await withLateRename(t)
       await refused(store.call(method, params), "StorageFailed", { outcome: "unknown" })
       resume()
       await sleep(0)
@@ -137,10 +141,7 @@ describe("a host's file system", { concurrency: true }, () => {
   }
 
   test("a call whose outcome is unknown can be repeated with its error's ids, and takes effect once", async (t) => {
-    let resume
-    const intercept = (name, proceed) =>
-      name === "rename" && !resume ? new Promise((resumed) => (resume = resumed)).then(() => proceed()) : proceed()
-    const store = await seeded(t, intercept, memoryFileSystem(), { timeoutMs: 20 })
+    const { store, resume } = await withLateRename(t)
     const { commitId, taskId } = await store.call("task/create", {}).catch((error) => error)
     resume()
     await sleep(0)

@@ -39,7 +39,7 @@ func threadJumps(code listing) listing {
 			case depth < nested:
 				loops = true
 				threaded = append(threaded, code[place-2:place+1]...)
-			case nested > 0 && code[place-3].is(opIf, noResult) && code.at(place+1).op == opEnd:
+			case code[place-3].is(opIf, noResult) && code.at(place+1).op == opEnd:
 				threaded[len(threaded)-1] = instruction{op: opBrIf, arg: depth - 1}
 				place, nested = place+1, nested-1
 			default:
